@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator
 from rsitui.backends import libvirt_of
 from rsitui.errors import BadInput
 from rsitui.finding import Finding
-from rsitui.machines import Progress, open_image
+from rsitui.machines import open_image
 from rsitui.settings import Settings
-from vm.images import ImageError, Recipe
-from vm.machine import MachineFault, Program
+from vm.machine import MachineFault, Program, Progress
+from vm.recipe import ImageError, Recipe
 
 
 async def examine_domain(settings: Settings, name: str, progress: Progress) -> list[Finding]:

@@ -25,10 +25,10 @@ from rsitui.grader import Grader
 from rsitui.home import Home
 from rsitui.launch import demo_recording, stored_target, task_of
 from rsitui.limits import apply_limits
-from rsitui.machines import Progress, check_host
+from rsitui.machines import check_host
 from rsitui.models import open_models
 from rsitui.target import Target
-from vm.machine import MachineFault
+from vm.machine import MachineFault, Progress
 
 READING_PACE = 600
 REPLAY_PROGRAM_SECONDS = 900  # or a host slower than the one that made the recording would leave it

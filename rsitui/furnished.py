@@ -13,14 +13,14 @@ from memory.rows import Run
 from roles.context import MANUALS
 from rsitui import own
 from rsitui.errors import BadInput
-from rsitui.machines import Progress, open_image
+from rsitui.machines import open_image
 from rsitui.settings import Settings
 from rsitui.target import Target
 from vm.fitting import SKILLS
-from vm.images import Image, Images, Recipe
-from vm.machine import Login, Machine, Machines, Program
+from vm.images import Image, Images
+from vm.machine import Login, Machine, Machines, Program, Progress
 from vm.own.images import OwnImage
-from vm.recipe import Download
+from vm.recipe import Download, Recipe
 
 LEAST_MEMORY_MIB = 256
 DESKTOP_MEMORY_MIB = 2048

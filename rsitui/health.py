@@ -1,23 +1,23 @@
 """What this host has and lacks for a run."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from roles.faults import ModelRefused
 from roles.provider import LiteLLM
 from rsitui.backends import libvirt_of
+from rsitui.capacity import free_bytes
 from rsitui.domains import examine_domain
 from rsitui.errors import BadInput
 from rsitui.finding import Finding
-from rsitui.machines import Progress
 from rsitui.settings import Settings, config_files, load_settings, strangers
 from screens.words import counted
 from vm import host
 from vm.accel import known_accel
-from vm.images import ImageError, Images
-from vm.machine import MachineFault
+from vm.images import Images
+from vm.machine import MachineFault, Progress
 from vm.own.images import OwnImages
+from vm.recipe import ImageError
 
 COMFORTABLE_BYTES = 5e9
 OPTIONAL = {
@@ -67,6 +67,8 @@ async def daemon(settings: Settings) -> Finding:
 
 def storage(settings: Settings) -> Iterator[Finding]:
     match known_accel(settings.cache):
+        case _ if settings.vm.accel == "tcg":
+            yield Finding("note", "accelerator", "vm.accel is set to tcg, so guests are emulated and slower")
         case "kvm":
             yield Finding("ok", "accelerator", "KVM works")
         case "tcg":
@@ -80,7 +82,7 @@ def storage(settings: Settings) -> Iterator[Finding]:
             "note", "images", "No image is built yet. The first run builds one, in a minute or two."
         )
     for name, folder in (("runs", settings.home), ("cache", settings.cache)):
-        free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+        free = free_bytes(folder)
         yield Finding(
             "ok" if free >= COMFORTABLE_BYTES else "note", name, f"{folder}, {free / 1e9:,.1f} GB free"
         )

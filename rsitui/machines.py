@@ -1,6 +1,5 @@
 """Gets from a target's recipe to a source of machines, saying what is missing on the way."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,14 +9,13 @@ from rsitui.errors import BadInput
 from rsitui.settings import Settings
 from vm import host
 from vm.guest.account import Account
-from vm.images import Image, ImageError, Images, Recipe
-from vm.machine import Login, MachineFault, Machines
+from vm.images import Image, Images
+from vm.machine import Login, MachineFault, Machines, Progress
 from vm.own.guest import session_of
+from vm.recipe import ImageError, Recipe
 
 if TYPE_CHECKING:
     from vm.qemu import QemuMachines
-
-Progress = Callable[[str], None]
 
 
 def check_host(settings: Settings, recipe: Recipe) -> None:

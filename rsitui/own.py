@@ -1,6 +1,5 @@
 """The operator's own machines: an imported disk that a target names, or a domain that the settings do."""
 
-from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,17 +10,15 @@ from rsitui.settings import Settings
 from vm import host
 from vm.guest.agent import Agent
 from vm.hardware import Bus, Firmware
-from vm.images import Recipe
+from vm.machine import Progress
 from vm.own import guest
 from vm.own.images import Origin, OwnImage, OwnImages
 from vm.own.partitions import Partitions
 from vm.own.source import Source
-from vm.recipe import bundled
+from vm.recipe import Recipe, bundled
 
 if TYPE_CHECKING:
     from vm.own.machines import OwnMachines
-
-Progress = Callable[[str], None]
 
 
 def is_own(settings: Settings, recipe: Recipe) -> bool:

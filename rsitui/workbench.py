@@ -1,6 +1,6 @@
 """What the console may ask of the application. The engine is imported on use, after the first frame."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ from rsitui.errors import BadInput
 from rsitui.home import Home
 from rsitui.settings import ROLES
 from screens.workbench import Order, Refusal, RunCard
-from vm.machine import Machine, MachineFault
+from vm.machine import Machine, MachineFault, Progress
 
 if TYPE_CHECKING:
     from roles.replay import Recording
@@ -149,9 +149,7 @@ class LocalWorkbench:
                 await viewer.view(machine, program)
 
     @asynccontextmanager
-    async def _scratch(
-        self, record: Record, episode: Episode, progress: Callable[[str], None]
-    ) -> AsyncIterator[Machine]:
+    async def _scratch(self, record: Record, episode: Episode, progress: Progress) -> AsyncIterator[Machine]:
         from rsitui.furnished import open_for_run
         from rsitui.launch import stored_target
 

@@ -7,16 +7,17 @@ Only a boot proves it.
 import asyncio
 import os
 import platform
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from vm import host
 from vm.hardware import Accel, Hardware
-from vm.machine import MachineFault
+from vm.machine import MachineFault, Progress
 from vm.processes import tool
 from vm.recipe import ImageError
+
+Wanted = Literal["auto", Accel]
 
 _TRIAL_SECONDS = 8
 _ANSWER = "accel"
@@ -34,9 +35,7 @@ def known_accel(cache: Path) -> Accel | None:
     return answers.get(answer)
 
 
-async def choose_accel(
-    wanted: Literal["auto", "kvm", "tcg"], hardware: Hardware, cache: Path, progress: Callable[[str], None]
-) -> Accel:
+async def choose_accel(wanted: Wanted, hardware: Hardware, cache: Path, progress: Progress) -> Accel:
     if wanted == "tcg":
         return "tcg"
     accel = known_accel(cache)
@@ -50,7 +49,7 @@ async def choose_accel(
     return accel or "tcg"
 
 
-def accels_to_try(wanted: Literal["auto", "kvm", "tcg"], cache: Path) -> list[Accel]:
+def accels_to_try(wanted: Wanted, cache: Path) -> list[Accel]:
     """For a disk that has no kernel of ours to make a trial with: its own boot must tell."""
     if wanted == "kvm" and not _may_use_kvm():
         raise _no_kvm()

@@ -5,10 +5,10 @@ import re
 import shlex
 import shutil
 import signal
-from collections.abc import Callable
 from pathlib import Path
 
 from vm import host
+from vm.machine import Progress
 from vm.processes import child, tool
 from vm.recipe import ImageError, Recipe
 from vm.tasks import uninterrupted
@@ -88,7 +88,7 @@ rm -r tree disk.raw
 """
 
 
-async def build(recipe: Recipe, folder: Path, progress: Callable[[str], None]) -> None:
+async def build(recipe: Recipe, folder: Path, progress: Progress) -> None:
     """Fill the empty `folder` with `DISK`, `KERNEL` and `INITRD`."""
     await install(recipe, folder / "system.tar", progress)
     progress("Writing the disk")
@@ -109,7 +109,7 @@ def explain(log: str) -> str:
     return "The image could not be built. The build ended with:\n" + "\n".join(log.splitlines()[-15:])
 
 
-async def install(recipe: Recipe, archive: Path, progress: Callable[[str], None]) -> None:
+async def install(recipe: Recipe, archive: Path, progress: Progress) -> None:
     """Write the recipe's system to a tar archive."""
     hooks = [
         'mkdir "$1/tmp/recipe"',

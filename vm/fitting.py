@@ -7,13 +7,13 @@ import asyncio
 import shlex
 import shutil
 import tarfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from vm import host
 from vm.build import DISK, DISK_SIZE, INITRD, KERNEL, discard, install
 from vm.buildah import Container, container
-from vm.machine import Login
+from vm.machine import Login, Progress
 from vm.processes import tool
 from vm.recipe import FITTING, Dockerfile, ImageError, Recipe, Upload
 
@@ -43,7 +43,7 @@ def check_host() -> None:
         raise ImageError(str(host.Missing("buildah", "sudo apt install buildah")))
 
 
-async def fit(recipe: Recipe, folder: Path, donor: Path | None, progress: Callable[[str], None]) -> Login:
+async def fit(recipe: Recipe, folder: Path, donor: Path | None, progress: Progress) -> Login:
     """Fill the empty `folder` as `build` does. A Dockerfile needs a `donor`: the shell image's folder."""
     bench = folder / "bench"
     await asyncio.to_thread(_lay_out_kit, recipe, bench / "kit")
@@ -70,7 +70,7 @@ async def fit(recipe: Recipe, folder: Path, donor: Path | None, progress: Callab
 
 
 async def _from_dockerfile(
-    system: Container, dockerfile: Dockerfile, bench: Path, progress: Callable[[str], None]
+    system: Container, dockerfile: Dockerfile, bench: Path, progress: Progress
 ) -> Login:
     await asyncio.to_thread(_write, dockerfile.context, bench / "context")
     if dockerfile.base:
@@ -82,7 +82,7 @@ async def _from_dockerfile(
     return login
 
 
-async def _equip(system: Container, recipe: Recipe, folder: Path, progress: Callable[[str], None]) -> None:
+async def _equip(system: Container, recipe: Recipe, folder: Path, progress: Progress) -> None:
     if recipe.dockerfile:
         progress("Adding the kernel and the guest agent")
         await system.run(_KIT, "sh", "bootable.sh")

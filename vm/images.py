@@ -5,18 +5,15 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from vm import fitting, host
 from vm.build import DISK, INITRD, KERNEL, build, discard, explain
-from vm.machine import Login, MachineFault
+from vm.machine import Login, MachineFault, Progress
 from vm.recipe import ImageError, Recipe
 from vm.tasks import locked
-
-__all__ = ["Image", "ImageError", "Images", "Recipe"]
 
 _MANIFEST = "image.json"
 _DESKTOP = Login(
@@ -59,7 +56,7 @@ class Images:
         (self.folder(image) / _MANIFEST).unlink(missing_ok=True)
         shutil.rmtree(self.folder(image), ignore_errors=True)
 
-    async def ensure(self, recipe: Recipe, progress: Callable[[str], None]) -> Image:
+    async def ensure(self, recipe: Recipe, progress: Progress) -> Image:
         """Return the recipe's image, and build it first if the cache does not have it."""
         if image := self.find(recipe):
             return image
@@ -81,7 +78,7 @@ class Images:
                 "Set RSITUI_CACHE to a folder that you can write to, with 2 GB free."
             ) from error
 
-    async def _build(self, recipe: Recipe, donor: Path | None, progress: Callable[[str], None]) -> Image:
+    async def _build(self, recipe: Recipe, donor: Path | None, progress: Progress) -> Image:
         what = "an image" if recipe.dockerfile else f"the {recipe.name} image"
         extras = f" with {', '.join(names)}" if (names := recipe.packages + recipe.extras) else ""
         progress(f"Building {what}{extras}. This happens once, and takes a minute or two")
@@ -103,6 +100,10 @@ class Images:
         image = _read(folder)
         assert image
         return image
+
+
+def bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_blocks * 512 for file in folder.iterdir() if file.suffix != ".partial")
 
 
 def _seal(recipe: Recipe, login: Login, folder: Path) -> None:
@@ -133,7 +134,7 @@ def _read(folder: Path) -> Image | None:
             id=folder.name,
             digest=manifest["digest"],
             recipe=Recipe(**manifest["recipe"]),
-            size=sum(file.stat().st_blocks * 512 for file in folder.iterdir() if file.suffix != ".partial"),
+            size=bytes_in(folder),
             built=datetime.fromisoformat(manifest["built"]),
             login=replace(login, environment=tuple((name, value) for name, value in login.environment)),
             extras=tuple(manifest.get("extras", ())),

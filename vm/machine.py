@@ -10,6 +10,9 @@ COLD = "the candidate's RAM no longer loads, so it was judged without its proces
 OUTPUT_LIMIT = 256 * 1024
 """The most bytes kept of one program's output: half from its start and half from its end."""
 
+Progress = Callable[[str], None]
+"""Is told each step of a long job, such as a build, as a line for the operator."""
+
 
 class MachineFault(Exception):
     """The machinery failed: QEMU, the guest agent or the host. Never the outcome of a program."""

@@ -1,25 +1,24 @@
 """Machines in QEMU. Each is a copy of a checkpoint; a new one copies the image's booted template."""
 
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Protocol, Self
+from typing import Protocol, Self
 
 from vm import host, snapshots
-from vm.accel import choose_accel, known_accel
+from vm.accel import Wanted, choose_accel
 from vm.disk import Disk, publish, snapshot_in
 from vm.guest.agent import Agent
 from vm.guest.machine import GuestMachine
 from vm.hardware import Accel, Hardware
-from vm.images import Image, ImageError, Images
+from vm.images import Image, Images
 from vm.instance import Instance, Running
-from vm.machine import Login, MachineFault, Program
+from vm.machine import Login, MachineFault, Program, Progress
 from vm.processes import OUT_OF_ROOM, tool
+from vm.recipe import ImageError
 from vm.tasks import locked, uninterrupted
-
-__all__ = ["Backend", "Direct", "QemuMachine", "QemuMachines", "host_faults", "known_accel", "open_machines"]
 
 
 class Backend(Protocol):
@@ -50,12 +49,12 @@ async def open_machines(
     image: Image,
     *,
     cache: Path,
-    accel: Literal["auto", "kvm", "tcg"] = "auto",
+    accel: Wanted = "auto",
     memory_mib: int = 512,
     cpus: int = 1,
     network: bool = False,
     backend: Backend | None = None,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> "QemuMachines":
     """Get ready to start machines. The first time, that takes a trial of KVM and one cold boot."""
     if lacking := host.missing(building=False):
@@ -101,7 +100,7 @@ class QemuMachines:
         await machine.rollback(checkpoint)
         return machine
 
-    async def make_template(self, progress: Callable[[str], None]) -> None:
+    async def make_template(self, progress: Progress) -> None:
         lock = self.template.with_suffix(".lock")
         async with locked(lock, lambda: progress("Waiting for another process to boot the image")):
             with suppress(MachineFault):

@@ -97,7 +97,7 @@ async def import_image(
 
     from rsitui.documents import path_of
     from rsitui.own import import_disk
-    from vm.images import ImageError
+    from vm.recipe import ImageError
 
     if name is None:
         name = re.sub(r"[^A-Za-z0-9_.]+", "-", disk.stem).strip("-_.")[:64] or "imported"

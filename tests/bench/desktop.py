@@ -2,7 +2,7 @@
 
 from rsitui.furnished import DESKTOP_MEMORY_MIB
 from tests.bench.machines import opened, starting
-from vm.images import Recipe
+from vm.recipe import Recipe
 
 
 async def figures():

@@ -10,7 +10,7 @@ import pytest
 from tests.support.command import document, invoke
 from tests.support.script import ask, done, plan, program
 from tests.support.server import error
-from vm import host
+from vm import accel, host
 
 ROUGH = "[/ \x1bc \x1b]52;c;aGk=\x07 \x9b \0 \u202e"
 pytestmark = pytest.mark.usefixtures("fake_machines")
@@ -100,6 +100,13 @@ def test_a_missing_system_package_is_exit_2_with_the_command_that_installs_it(se
     assert "sudo apt install qemu-utils" in document("run", "bank-import", status=2)["error"]
     assert not document("doctor", status=2)["ok"]
     assert server.bodies == []
+
+
+def test_doctor_promises_no_trial_of_kvm_when_the_settings_rule_it_out(server, monkeypatch):
+    monkeypatch.setattr(accel, "_may_use_kvm", lambda: True)
+    monkeypatch.setenv("RSITUI_VM__ACCEL", "tcg")
+    [said] = [one["detail"] for one in document("doctor")["checks"] if one["name"] == "accelerator"]
+    assert said.startswith("vm.accel is set to tcg")
 
 
 def test_a_key_that_stops_working_is_a_fault_that_can_be_resumed(server):

@@ -16,8 +16,8 @@ from tests.vm.disks import checksum, disk
 from tests.vm.fixtures import CACHE, RECIPE
 from tests.vm.support import bash, output_of
 from vm.hardware import Hardware
-from vm.images import Recipe
 from vm.machine import Program
+from vm.recipe import Recipe
 
 BOOT_SECTOR = b"\xfa\xf4".ljust(510, b"\0") + b"\x55\xaa"  # halts
 

@@ -2,7 +2,7 @@ import pytest
 
 from vm import accel
 from vm.hardware import Hardware
-from vm.images import ImageError
+from vm.recipe import ImageError
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ from PIL import Image
 
 from tests.vm.fixtures import CACHE
 from tests.vm.support import output_of
-from vm.images import Images, Recipe
+from vm.images import Images
 from vm.qemu import open_machines
+from vm.recipe import Recipe
 
 pytestmark = [pytest.mark.qemu, pytest.mark.heavy]
 

@@ -9,7 +9,8 @@ import sys
 import pytest
 
 from vm import build, host, images, recipe
-from vm.images import ImageError, Images, Recipe
+from vm.images import Images
+from vm.recipe import ImageError, Recipe
 
 
 @pytest.fixture

@@ -15,9 +15,10 @@ import pytest
 from tests.vm.fixtures import CACHE
 from tests.vm.support import bash, output_of
 from vm import qmp
+from vm.accel import known_accel
 from vm.images import Images
 from vm.machine import MachineFault
-from vm.qemu import known_accel, open_machines
+from vm.qemu import open_machines
 
 pytestmark = pytest.mark.qemu
 

@@ -6,7 +6,6 @@ An overlay on the disk itself would be quicker, but every checkpoint would rot w
 import hashlib
 import os
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from vm.libvirt import volumes
 from vm.libvirt.backend import Libvirt
 from vm.libvirt.original import Original
 from vm.libvirt.volumes import Volume
+from vm.machine import Progress
 from vm.own.images import Origin, OwnImage, OwnImages
 from vm.own.source import Source
 from vm.recipe import ImageError
@@ -35,7 +35,7 @@ async def look_up(daemon: Libvirt, name: str) -> Original:
     return await daemon.ask(read)
 
 
-async def clone(daemon: Libvirt, name: str, images: OwnImages, progress: Callable[[str], None]) -> OwnImage:
+async def clone(daemon: Libvirt, name: str, images: OwnImages, progress: Progress) -> OwnImage:
     survey = partial(_survey, daemon, name)
     async with images.workroom(progress) as workroom:
         origin, disk = await survey()

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -11,10 +11,11 @@ from pathlib import Path
 from vm.build import DISK, discard
 from vm.disk import publish
 from vm.hardware import Board, Bus, Firmware
-from vm.images import Image, ImageError, Recipe
-from vm.machine import MachineFault
+from vm.images import Image, bytes_in
+from vm.machine import MachineFault, Progress
 from vm.own import uefi
 from vm.own.source import Source
+from vm.recipe import ImageError, Recipe
 from vm.tasks import locked
 
 _MANIFEST = "image.json"
@@ -57,7 +58,7 @@ class OwnImages:
         await discard(image.folder)
 
     @asynccontextmanager
-    async def workroom(self, progress: Callable[[str], None]) -> AsyncIterator[Path]:
+    async def workroom(self, progress: Progress) -> AsyncIterator[Path]:
         """An empty folder for `add`, which one process has at a time. A killed one's is cleared."""
         folder = self._root / "next.partial"
         try:
@@ -110,7 +111,7 @@ def _read(folder: Path) -> OwnImage | None:
             id=folder.name,
             digest=manifest["digest"],
             recipe=Recipe(manifest["name"]),
-            size=sum(file.stat().st_blocks * 512 for file in folder.iterdir() if file.suffix != ".partial"),
+            size=bytes_in(folder),
             built=datetime.fromisoformat(manifest["built"]),
             folder=folder,
             origin=origin,

@@ -1,21 +1,20 @@
 """Machines that run an operator's disk. They differ from others in how they boot, and in their sessions."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
-from vm.accel import accels_to_try
+from vm.accel import Wanted, accels_to_try
 from vm.guest.account import Account
 from vm.guest.agent import Refused
 from vm.hardware import Hardware
-from vm.images import Image, ImageError
-from vm.machine import MachineFault
+from vm.images import Image
+from vm.machine import MachineFault, Progress
 from vm.own import guest
 from vm.own.images import OwnImage
 from vm.qemu import Backend, Direct, QemuMachine, QemuMachines, host_faults
+from vm.recipe import ImageError
 
 _KVM_TRIAL_SECONDS = 90
 
@@ -24,12 +23,12 @@ async def open_own_machines(
     image: OwnImage,
     *,
     cache: Path,
-    accel: Literal["auto", "kvm", "tcg"] = "auto",
+    accel: Wanted = "auto",
     memory_mib: int,
     cpus: int,
     network: bool = False,
     backend: Backend | None = None,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> "OwnMachines":
     """The first time, that takes a cold boot, which also shows whether the guest is fit for use."""
     backend = backend or Direct()
@@ -48,7 +47,7 @@ async def open_own_machines(
 
 
 class OwnMachines(QemuMachines):
-    async def reach_the_agent(self, progress: Callable[[str], None]) -> bool:
+    async def reach_the_agent(self, progress: Progress) -> bool:
         if self.template.exists():
             return True
         progress("Checking whether KVM works")
