@@ -10,7 +10,7 @@ from functools import partial
 
 from memory.record import Record
 from roles.context import Checkpoints, Context
-from roles.faults import ModelFault, RunFault, Waiting
+from roles.faults import LeftRecording, ModelFault, RunFault, Waiting
 from roles.ledger import Ledger
 from roles.loop.evaluation import Hall
 from roles.loop.run import run_method
@@ -75,6 +75,8 @@ class Driver:
         target = await stored_target(record)
         method = Method(**run.method)
         recording = demo_recording() if run.replayed else None
+        if recording and recording.about != run.replayed:
+            raise LeftRecording("This demo began on an earlier recording. Start again with `rsitui demo`.")
 
         check_host(settings, recipe_for(settings, target))
         check_capacity(settings, await machines_at_once(record), size_for(settings, target)[0])

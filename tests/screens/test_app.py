@@ -7,6 +7,7 @@ from memory.rows import Answer
 from roles.faults import ModelRefused
 from roles.replay import Recording
 from rsitui.driver import Driver
+from rsitui.launch import create_demo
 from screens.app import Opening
 from tests.support.script import plan
 from tests.support.seat import seated
@@ -183,3 +184,11 @@ async def test_a_choice_that_the_recording_lacks_is_recorded_and_a_way_on_is_off
         await seat.press(*keys)
         await seat.sees(then)
     assert [proposal.state for proposal in await first.proposals.all()] == ["vetoed"]
+
+
+async def test_a_demo_does_not_go_on_from_another_recording(home, recorded):
+    record = await create_demo(home)
+    await record.set(replayed="An earlier script.")
+    async with seated(home, Opening(record, drive=True)) as seat:
+        await seat.sees("The demo stops here", "an earlier recording")
+    assert await record.turns.all() == []
