@@ -104,7 +104,11 @@ async def test_cancelling_a_start_at_any_moment_leaks_nothing(machines, daemon):
                 await (await machines.new()).close()
         assert daemon.domains() == []
         assert set(us.children()) <= processes
-    await asyncio.sleep(0.1)
+    # libvirt cannot interrupt a call to the agent, which keeps its connection until it times out.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(qmp.REPLY_SECONDS + 10):
+            while us.num_fds() > descriptors:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
     assert us.num_fds() <= descriptors
 
 
