@@ -1,6 +1,8 @@
 """The console in a terminal of its own, with real machines."""
 
+import sys
 import termios
+import time
 
 import pytest
 from hypothesis import given
@@ -52,6 +54,23 @@ def test_a_shell_in_a_scratch_copy_then_quitting_and_then_a_closed_terminal(serv
         assert b"from-the-actor" in terminal.output
         assert len(qemus(tmp_path)) == 1
         terminal.hang_up()
+        terminal.process.wait(30)
+    assert qemus(tmp_path) == []
+    assert document("show")["status"] == "interrupted"
+
+
+@pytest.mark.qemu
+def test_a_console_that_draws_on_after_its_terminal_has_closed_can_still_end(server, machines, tmp_path):
+    server.script.replies["deep-a1-actor work"] = [program("while sleep 0.05; do echo line $((n++)); done")]
+    unwarned = ["env", "--ignore-signal=HUP", sys.executable, "-m", "rsitui"]
+
+    with Terminal(
+        [*unwarned, "run", "--task", "Do it.", "--install", "hledger", "--phases", "deep"]
+    ) as terminal:
+        terminal.shows("line 9")
+        terminal.hang_up()
+        time.sleep(8)  # for more frames than Textual will queue
+        terminal.process.terminate()
         terminal.process.wait(30)
     assert qemus(tmp_path) == []
     assert document("show")["status"] == "interrupted"
