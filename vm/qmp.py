@@ -18,7 +18,7 @@ REPLY_SECONDS = 60
 _KNOCK_SECONDS = 5
 
 # The library logs what it also raises, and we report that as a fault.
-logging.getLogger("qemu.qmp").propagate = False
+logging.getLogger("qemu.qmp").setLevel(logging.CRITICAL)
 
 
 class Connection:

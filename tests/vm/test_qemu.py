@@ -110,10 +110,13 @@ async def test_cancelling_a_start_at_any_moment_leaks_nothing(machines):
     assert len(list(Path("/proc/self/fd").iterdir())) <= descriptors
 
 
-async def test_a_killed_qemu_is_a_quiet_fault(machines, caplog, capfd):
+@pytest.mark.parametrize("request_unread", [False, True])
+async def test_a_killed_qemu_is_a_quiet_fault(machines, caplog, capfd, request_unread):
     others = children()
     machine = await machines.new()
     [qemu] = children() - others
+    if request_unread:  # then the connection is reset, where otherwise it just ends
+        os.kill(qemu, signal.SIGSTOP)
     asyncio.get_running_loop().call_later(0.5, os.kill, qemu, signal.SIGKILL)
     with pytest.raises(MachineFault, match="stopped"):
         await bash(machine, "sleep 600", seconds=600)
