@@ -12,6 +12,7 @@ from rsitui.errors import BadInput
 
 if TYPE_CHECKING:
     from rsitui.furnished import Furnished
+    from rsitui.settings import Settings
     from rsitui.target import Target
 
 Install = Annotated[
@@ -102,7 +103,7 @@ async def check(
     chosen = find_target(target, install or (), None, docs or (), target_only or (), image)
     if chosen.grader is None:
         raise BadInput(f"{target} has no tests/test.sh, so there is no grader to check.")
-    machines = await _open(chosen, network == "on")
+    machines = await _open(common.settings(), chosen, network == "on")
     try:
         graded = await Grader(machines).check()
     except GraderFault as fault:
@@ -150,7 +151,8 @@ async def shell(
     added = install or (), inputs, docs or (), target_only or (), image
     chosen = typed_target("Look around.", *added) if target is None else find_target(target, *added)
     piped = None if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
-    machines = await _open(chosen, network == "on")
+    settings = common.settings()
+    machines = await _open(settings, chosen, network == "on")
     machine = await machines.new()
     try:
         if practice:
@@ -158,8 +160,7 @@ async def shell(
         await machine.push(pack({}), MEMORY)
         await machine.push(pack({} if practice else chosen.inputs), machines.login.workdir)
         if piped is not None:
-            seconds = common.settings().limits.program_seconds
-            result = await machine.run(Program("bash", piped), seconds=seconds)
+            result = await machine.run(Program("bash", piped), seconds=settings.limits.program_seconds)
             common.say(result.output.removesuffix("\n"))
             if result.timed_out:
                 progress("error: it was stopped at RSITUI_LIMITS__PROGRAM_SECONDS.")
@@ -171,12 +172,11 @@ async def shell(
         await machine.close()
 
 
-async def _open(target: "Target", network: bool) -> "Furnished":
+async def _open(settings: "Settings", target: "Target", network: bool) -> "Furnished":
     from rsitui.furnished import open_target
     from rsitui.launch import NETWORK_WARNING
     from rsitui.own import is_own
 
-    settings = common.settings()
     warnings = target.warnings(network=network, own=is_own(settings, target.recipe))
     for warning in [NETWORK_WARNING] * network + [*warnings]:
         progress(f"warning: {warning}")

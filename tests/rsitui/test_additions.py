@@ -29,6 +29,13 @@ def piped(code, *flags):
     return subprocess.run(command, input=code, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.qemu
+def test_a_piped_shell_warns_once_of_a_stray_setting(machines, monkeypatch):
+    monkeypatch.setenv("RSITUI_ZEBRA", "1")
+    result = piped("echo hello", "--install", "hledger")
+    assert (result.stdout, result.stderr.count("RSITUI_ZEBRA is not a setting")) == ("hello\n", 1)
+
+
 def test_a_pdf_comes_with_its_text_and_a_scan_with_a_warning(own):
     docs = [own / "the manual.pdf", own / "guide", make_pdf(own / "scan.PDF", "")]
     target = typed_target("Do it.", docs=docs)
