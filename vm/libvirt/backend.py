@@ -1,5 +1,6 @@
 """A libvirt daemon on this host, as the starter of QEMU."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,6 +67,8 @@ class Libvirt:
     def _fix(self) -> str:
         if self.uri.partition("?")[0].endswith("/system"):
             return "Install libvirt-daemon-system, start libvirtd, and join the group libvirt."
+        if os.geteuid() == 0:
+            return "Root gets no session daemon. Set RSITUI_VM__LIBVIRT_URI=qemu:///system."
         return "Install libvirt-daemon and libvirt-daemon-driver-qemu, or set RSITUI_VM__LIBVIRT_URI."
 
 
