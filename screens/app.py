@@ -19,7 +19,6 @@ from screens.home import Home
 from screens.pictures.graphics import Graphics
 from screens.run.desktops import Desktops
 from screens.run.drafts import Drafts
-from screens.terminal import TerminalDriver
 from screens.workbench import MISHAPS, Order, Refusal, Workbench
 
 if TYPE_CHECKING:  # the list of runs does not wait for the other screens to be imported
@@ -54,7 +53,7 @@ class Console(App[int]):
     def __init__(
         self, workbench: Workbench, opening: Opening | None = None, graphics: Graphics | None = None
     ) -> None:
-        super().__init__(TerminalDriver)
+        super().__init__()
         self.ansi_theme_dark, self.ansi_theme_light = palette.DARK, palette.LIGHT
         self.workbench = workbench
         self.session: Session | None = None

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from rsitui.cli import clean, common, decide, doctor, drive, image, look, measure, memory, record, target
+from rsitui.cli.streams import prepare_streams
 
 app = typer.Typer(
     help="Teach an agent unfamiliar software in disposable machines, and decide what it may remember."
@@ -55,6 +56,5 @@ async def _console() -> int:
 
 def main() -> None:
     gc.set_threshold(20_000)  # at the default, collecting takes an eighth of the time that imports do
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    prepare_streams()
     app([os.fsencode(argument).decode(errors="replace") for argument in sys.argv[1:]], prog_name="rsitui")

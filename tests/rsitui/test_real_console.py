@@ -54,7 +54,7 @@ def test_a_shell_in_a_scratch_copy_then_quitting_and_then_a_closed_terminal(serv
         assert b"from-the-actor" in terminal.output
         assert len(qemus(tmp_path)) == 1
         terminal.hang_up()
-        terminal.process.wait(30)
+        assert terminal.process.wait(30) == 130
     assert qemus(tmp_path) == []
     assert document("show")["status"] == "interrupted"
 
@@ -71,6 +71,18 @@ def test_a_console_that_draws_on_after_its_terminal_has_closed_can_still_end(ser
         terminal.hang_up()
         time.sleep(8)  # for more frames than Textual will queue
         terminal.process.terminate()
-        terminal.process.wait(30)
+        assert terminal.process.wait(30) == 130
     assert qemus(tmp_path) == []
     assert document("show")["status"] == "interrupted"
+
+
+@pytest.mark.qemu
+@pytest.mark.parametrize(("hang_up", "status"), [("--default-signal=HUP", 130), ("--ignore-signal=HUP", 0)])
+def test_a_headless_run_does_not_fail_for_printing_to_a_closed_terminal(server, machines, hang_up, status):
+    server.script.replies["deep-a1-actor work"] = [program("sleep 3")]
+    command = ["env", hang_up, sys.executable, "-m", "rsitui", "run", "--headless", "--gate", "auto"]
+
+    with Terminal([*command, "--task", "Do it.", "--install", "hledger", "--phases", "deep"]) as terminal:
+        terminal.shows("deep-a1")
+        terminal.hang_up()
+        assert terminal.process.wait(300) == status
