@@ -73,6 +73,7 @@ class Memory(Pane):
     async def _proposal(self, proposals: list[Proposal], draft: Draft) -> None:
         proposal = proposals[-1]
         reading = await self.session.reading(proposal)
+        newly_flagged = bool(reading.flags) and not self._flags
         self._tree, self._flags = reading.edited, reading.flags
         changed = changes(reading.before, reading.edited)
         blocks = list(flag_blocks(reading.flags))
@@ -97,3 +98,5 @@ class Memory(Pane):
         self.present(
             ("proposal", proposal.id), f"Memory: {', '.join(facts)}", blocks, f"enter read  b {layout}"
         )
+        if newly_flagged and self.session.following:  # the reviewer's flags come after the diff
+            self.select(("flag", 0))

@@ -1,3 +1,5 @@
+import asyncio
+
 from tests.support.script import plan, program, review
 
 
@@ -6,7 +8,11 @@ async def test_a_flag_stands_on_its_line_and_leads_to_the_evidence(console, scri
         program("echo one > ~/.memory/notes.md\necho two > ~/.memory/other.md")
     ]
     script.replies["deep-a1-reviewer review"] = [review("overclaim", probe=1)]
+    reviewed = asyncio.Event()
+    script.before["deep-a1-reviewer review"] = reviewed.wait
     async with console("deep") as seat:
+        await seat.sees("Memory: proposal 1", "other.md")
+        reviewed.set()
         await seat.faces("proposal 1")
         await seat.sees("⚑ overclaim: Seen once.")
         await seat.press("4", "enter")
