@@ -1,11 +1,14 @@
 import asyncio
+from unittest.mock import Mock, call
 
 import pytest
 
 from memory import rows
+from memory.record import Record
 from memory.timing import time_spent
 from roles.faults import ModelFault
 from screens.words import duration
+from tests.support.waiting import eventually
 
 
 async def test_each_second_counts_once_for_the_first_cause_under_way(record):
@@ -21,18 +24,18 @@ async def test_each_second_counts_once_for_the_first_cause_under_way(record):
     assert await time_spent(record) == {"models": 12, "programs": 3, "machines": 5, "operator": 98}
 
 
-async def test_a_pause_is_the_operators_time_and_a_slow_machine_the_machines(rig):
-    new = rig.machines.new
+async def test_a_pause_is_the_operators_time_and_a_slow_machine_the_machines(rig, monkeypatch):
+    new, timed = rig.machines.new, Mock(wraps=rig.record.timed)
 
     async def slow():
         await asyncio.sleep(0.5)
         return await new()
 
     rig.machines.new = slow
+    monkeypatch.setattr(Record, "timed", timed)
     await rig.record.set(paused=True)
     driving = asyncio.create_task(rig.start("deep"))
-    while not await rig.record.steps.last():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    await eventually(lambda: call("operator") in timed.mock_calls)
     await asyncio.sleep(0.5)
     await rig.record.set(paused=False)
     await driving

@@ -1,18 +1,12 @@
-import asyncio
-
 import pytest
 
 from memory.rows import Project
 from roles.faults import ModelFault
 from tests.support.rig import INSTRUCTION, Rig, new_record
 from tests.support.script import STALLED, ask, plan, program
+from tests.support.waiting import eventually
 
 PLAN = "broad-curriculum plan-broad"
-
-
-async def until(condition):
-    while not await condition():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
 
 
 async def test_a_branch_that_finishes_first_but_was_planned_last_commits_last(rig):
@@ -20,7 +14,9 @@ async def test_a_branch_that_finishes_first_but_was_planned_last_commits_last(ri
     rig.script.replies["broad-w1-p3-actor distil"] = [
         program("cat ~/.memory/notes.md\necho c >> ~/.memory/notes.md")
     ]
-    rig.script.before["broad-w1-p1-actor work"] = lambda: until(lambda: rig.record.verdicts.last(episode=3))
+    rig.script.before["broad-w1-p1-actor work"] = lambda: eventually(
+        lambda: rig.record.verdicts.last(episode=3)
+    )
     await rig.start("broad")
 
     judged = [verdict.episode for verdict in await rig.record.verdicts.all()]

@@ -15,6 +15,7 @@ from tests.roles.test_limits import Spendthrift
 from tests.support.fake_machine import FakeMachine
 from tests.support.rig import Rig, new_record
 from tests.support.script import READY, done, plan, program
+from tests.support.waiting import eventually
 
 
 def slow_checkpoints(monkeypatch, wait):
@@ -29,9 +30,7 @@ def slow_checkpoints(monkeypatch, wait):
 
 async def test_the_verifier_thinks_while_the_candidate_is_saved_and_then_has_its_machine(rig, monkeypatch):
     async def until_the_verifier_has_replied():
-        async with asyncio.timeout(30):
-            while not await rig.record.turns.last(conversation="deep-a1-verifier"):  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
+        await eventually(lambda: rig.record.turns.last(conversation="deep-a1-verifier"))
 
     slow_checkpoints(monkeypatch, until_the_verifier_has_replied)
     rig.script.replies["deep-a1-actor work"] = [program("echo work > /app/a\necho secret > ~/.memory/a")]
@@ -62,26 +61,22 @@ async def test_a_verifier_that_waits_at_a_limit_leaves_no_machine_running(rig, m
     rig.script = Spendthrift({"deep-a1-actor work": [done()]}, before={"deep-a1-actor work": spend_it_all})
     await rig.configure("deep")
     driving = asyncio.create_task(rig.drive(stays=True))
-    while not await rig.record.waiting():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    await eventually(rig.record.waiting)
     assert ((await rig.record.episodes.last()).stage, rig.machines.running) == ("verifying", set())
     driving.cancel()
     await asyncio.wait([driving])
 
 
 async def test_a_waves_machines_start_during_its_plan_and_are_given_up_for_a_wait(rig):
-    async def count():
-        await asyncio.sleep(0.05)
-        running.append(len(rig.machines.running))
+    async def until_three_machines_run():
+        await eventually(lambda: len(rig.machines.running) == 3)
 
-    running = []
-    rig.script.before["broad-curriculum plan-broad"] = count
+    rig.script.before["broad-curriculum plan-broad"] = until_three_machines_run
     rig.script.replies["broad-curriculum plan-broad"] = [plan(*"abcd")]
     await rig.configure("broad", stepping="all", broad=Broad(project_budget=4, max_parallel=3))
     driving = asyncio.create_task(rig.drive(stays=True))
-    while not await rig.record.events.last(kind="waiting"):  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
-    assert (running, rig.machines.running) == ([3], set())
+    await eventually(lambda: rig.record.events.last(kind="waiting"))
+    assert (rig.machines.most_running, rig.machines.running) == (3, set())
     await rig.record.set(stepping="off")
     assert (await driving, rig.machines.most_running) == ("finished", 3)
 

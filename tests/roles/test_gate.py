@@ -5,6 +5,7 @@ import pytest
 from memory.rows import Answer
 from memory.tree import File
 from tests.support.script import plan, program
+from tests.support.waiting import eventually
 
 LEAK = program("echo password=hunter2x9 >> ~/.memory/notes.md")
 
@@ -98,8 +99,7 @@ async def test_a_process_that_stays_picks_up_the_answer_and_holds_no_machine_mea
     rig.script.replies["broad-curriculum plan-broad"] = [plan("a")]
     await rig.configure("broad", gate="ask")
     driving = asyncio.create_task(rig.drive(stays=True))
-    while not (waiting := await rig.record.waiting()):  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    waiting = await eventually(rig.record.waiting)
     assert not rig.machines.running
     await rig.record.answer(Answer(question=waiting[0].id, choice="approve"))
     assert await driving == "finished"

@@ -1,6 +1,7 @@
 """The main states, as text. `pytest --snapshot-update` takes them again."""
 
 import re
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -20,6 +21,7 @@ def steady(seat):
 @pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
 async def test_the_main_states(console, script, snapshot, size, monkeypatch):
     monkeypatch.setattr("rsitui.home.secrets.token_hex", lambda _: "0123abcd")
+    monkeypatch.setattr("rsitui.workbench.LocalWorkbench.notices", AsyncMock(return_value=[]))  # the host's
     script.replies["broad-curriculum plan-broad"] = [plan("formulas", "csv-types")]
     script.replies["broad-w1-p1-actor distil"] = [program(LESSON)]
     script.verdicts["broad-w1-p1-verifier"] = ["FAIL"]
@@ -27,7 +29,7 @@ async def test_the_main_states(console, script, snapshot, size, monkeypatch):
     async def holds(name, *keys, shows):
         await seat.press(*keys)
         await seat.sees(shows)
-        await seat.pilot.pause(0.4)
+        await seat.settle()
         assert steady(seat) == snapshot(name=name)
 
     async with console("broad", size=size, memory=NOTES) as seat:

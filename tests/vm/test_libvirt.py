@@ -11,6 +11,7 @@ from xml.etree.ElementTree import fromstring
 import psutil
 import pytest
 
+from tests.support.waiting import eventually
 from tests.vm.daemon import may_be_the_system, running
 from tests.vm.fixtures import CACHE
 from tests.vm.support import bash, output_of
@@ -64,9 +65,7 @@ def traces(uuid):
 
 
 async def until_gone(daemon, uuid):
-    async with asyncio.timeout(60):
-        while traces(uuid) or daemon.domains():  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
+    await eventually(lambda: not (traces(uuid) or daemon.domains()))
 
 
 async def test_a_machine_is_a_transient_domain_with_no_network_that_leaves_nothing(machine, daemon):
@@ -105,11 +104,7 @@ async def test_cancelling_a_start_at_any_moment_leaks_nothing(machines, daemon):
         assert daemon.domains() == []
         assert set(us.children()) <= processes
     # libvirt cannot interrupt a call to the agent, which keeps its connection until it times out.
-    with suppress(TimeoutError):
-        async with asyncio.timeout(qmp.REPLY_SECONDS + 10):
-            while us.num_fds() > descriptors:  # noqa: ASYNC110
-                await asyncio.sleep(0.1)
-    assert us.num_fds() <= descriptors
+    await eventually(lambda: us.num_fds() <= descriptors, qmp.REPLY_SECONDS + 10)
 
 
 async def test_a_domain_that_has_our_name_is_left_alone(machines, daemon):

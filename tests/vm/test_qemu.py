@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.waiting import eventually
 from tests.vm.fixtures import CACHE
 from tests.vm.support import bash, output_of
 from vm import qmp
@@ -88,9 +89,7 @@ async def test_sigkill_leaves_no_machine_and_no_disk_but_the_checkpoint_opens(ma
     finally:
         owner.kill()
         await owner.communicate()
-    async with asyncio.timeout(60):
-        while is_running(qemu):  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+    await eventually(lambda: not is_running(qemu))
     assert besides_templates(image) == files
     machine = await machines.scratch(tmp_path / "saved")
     try:
@@ -106,8 +105,7 @@ async def test_cancelling_a_start_at_any_moment_leaks_nothing(machines):
             async with asyncio.timeout(delay):
                 await (await machines.new()).close()
         assert children() <= processes
-    await asyncio.sleep(0.1)
-    assert len(list(Path("/proc/self/fd").iterdir())) <= descriptors
+    await eventually(lambda: len(list(Path("/proc/self/fd").iterdir())) <= descriptors)
 
 
 @pytest.mark.parametrize("request_unread", [False, True])
