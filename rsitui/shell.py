@@ -11,7 +11,11 @@ import tty
 from vm.machine import Machine, Terminal
 
 HANG_UP = b"\x1d"  # Ctrl+], as in telnet and virsh
-RESTORE = "\x1b[0m\x1b[r\x1b[?1049l\x1b[?25h\x1b[?2004l\x1b[?1l\x1b[?7h\x1b[4l\x1b(B\x1b)B\x1b>"
+RESTORE = (
+    "\x1b[?1049h\x1b[?1049l"  # leaving the other screen without entering it goes back to an old position
+    "\x1b7\x1b[r\x1b8"  # resetting the margins moves the cursor to the top
+    "\x1b[0m\x1b[?25h\x1b[?2004l\x1b[?1l\x1b[?7h\x1b[4l\x1b(B\x1b)B\x1b>"
+)
 
 # A guest may move the cursor, erase, colour and switch screens. It may not set the clipboard or the title,
 # reset the terminal or make it answer.

@@ -1,5 +1,6 @@
 """The console in a terminal of its own, with real machines."""
 
+import subprocess
 import sys
 import termios
 import time
@@ -8,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rsitui.shell import Sieve
+from rsitui.shell import RESTORE, Sieve
 from tests.support.command import COMMAND, document, qemus
 from tests.support.script import program
 from tests.support.terminal import Terminal
+from tests.support.waiting import eventually
 
 DRAWING = "\x1b[1;32mgreen\x1b[0m\x1b[2J\x1b[3;4H\x1b[?1049h\r\n\b中"
 MEDDLING = (
@@ -26,6 +28,20 @@ def test_a_guest_may_draw_but_not_meddle_however_its_bytes_are_split(size):
         "".join(sieve.sift(data[start : start + size]) for start in range(0, len(data), size))
         == f"a{DRAWING}z"
     )
+
+
+@pytest.mark.parametrize("last", ["", "\x1b[?1049h\x1b[1;2rvim"], ids=["a prompt", "a full screen"])
+async def test_after_a_shell_text_goes_on_where_the_guest_left_off(cwd, last):
+    def tmux(*words):
+        return subprocess.check_output(["tmux", "-S", "socket", "-f", "/dev/null", *words], text=True)
+
+    (cwd / "shown").write_text(f"one\n\x1b[?1049hconsole\x1b[?1049ltwo\nthree\n{last}{RESTORE}four\nfive")
+    tmux("new-session", "-d", "-x", "20", "-y", "4", "cat shown -")
+    try:
+        await eventually(lambda: "five" in tmux("capture-pane", "-p"))
+        assert tmux("capture-pane", "-p").split() == ["two", "three", "four", "five"]
+    finally:
+        tmux("kill-server")
 
 
 @pytest.mark.qemu
