@@ -165,6 +165,7 @@ async def test_on_a_small_screen_the_diff_is_shown_first_and_a_long_dialog_scrol
         await seat.sees("Its actor has finished")
         await seat.press("a")
         await seat.sees("Here is what is waiting", "Memory: proposal 1 pending")
+        seat.app.clear_notifications()
         await seat.faces("proposal 1")
         await seat.press("a")
         await seat.sees("despite its flags", "pgdn more")

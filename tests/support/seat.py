@@ -102,6 +102,7 @@ class Seat:
 async def seated(home, opening=None, size=(160, 45)):
     app = Console(LocalWorkbench(home), opening)
     app.suspend = nullcontext  # a test has no terminal to lend
+    app.NOTIFICATION_TIMEOUT = PATIENCE
     seat = Seat(app)
     app.push_screen_wait = seat._ask
     try:
