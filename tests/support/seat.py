@@ -10,6 +10,7 @@ from rsitui.workbench import LocalWorkbench
 from screens.app import Console
 from screens.run import session
 from screens.run.screen import RunScreen
+from tests.support.waiting import eventually
 
 PATIENCE = 120  # only a hang should reach it, however busy the host
 TICKS = (events.Callback, events.Timer, events.Idle, messages.Update)
@@ -80,8 +81,7 @@ class Seat:
 
     async def until(self, condition, what):
         async with self._patience(what):
-            while not condition():  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
+            await eventually(condition, PATIENCE)
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.text for text in texts), texts)
