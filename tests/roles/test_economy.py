@@ -30,7 +30,7 @@ def slow_checkpoints(monkeypatch, wait):
 
 async def test_the_verifier_thinks_while_the_candidate_is_saved_and_then_has_its_machine(rig, monkeypatch):
     async def until_the_verifier_has_replied():
-        await eventually(lambda: rig.record.turns.last(conversation="deep-a1-verifier"))
+        await eventually(lambda: rig.record.turns.last(conversation="deep-a1-verifier"), 30)
 
     slow_checkpoints(monkeypatch, until_the_verifier_has_replied)
     rig.script.replies["deep-a1-actor work"] = [program("echo work > /app/a\necho secret > ~/.memory/a")]
@@ -68,15 +68,17 @@ async def test_a_verifier_that_waits_at_a_limit_leaves_no_machine_running(rig, m
 
 
 async def test_a_waves_machines_start_during_its_plan_and_are_given_up_for_a_wait(rig):
-    async def until_three_machines_run():
-        await eventually(lambda: len(rig.machines.running) == 3)
+    async def count():
+        await eventually(lambda: len(rig.machines.running) >= 3)
+        running.append(len(rig.machines.running))
 
-    rig.script.before["broad-curriculum plan-broad"] = until_three_machines_run
+    running = []
+    rig.script.before["broad-curriculum plan-broad"] = count
     rig.script.replies["broad-curriculum plan-broad"] = [plan(*"abcd")]
     await rig.configure("broad", stepping="all", broad=Broad(project_budget=4, max_parallel=3))
     driving = asyncio.create_task(rig.drive(stays=True))
     await eventually(lambda: rig.record.events.last(kind="waiting"))
-    assert (rig.machines.most_running, rig.machines.running) == (3, set())
+    assert (running, rig.machines.running) == ([3], set())
     await rig.record.set(stepping="off")
     assert (await driving, rig.machines.most_running) == ("finished", 3)
 

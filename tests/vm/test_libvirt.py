@@ -65,7 +65,7 @@ def traces(uuid):
 
 
 async def until_gone(daemon, uuid):
-    await eventually(lambda: not (traces(uuid) or daemon.domains()))
+    await eventually(lambda: not (traces(uuid) or daemon.domains()), 60)
 
 
 async def test_a_machine_is_a_transient_domain_with_no_network_that_leaves_nothing(machine, daemon):

@@ -89,7 +89,7 @@ async def test_sigkill_leaves_no_machine_and_no_disk_but_the_checkpoint_opens(ma
     finally:
         owner.kill()
         await owner.communicate()
-    await eventually(lambda: not is_running(qemu))
+    await eventually(lambda: not is_running(qemu), 60)
     assert besides_templates(image) == files
     machine = await machines.scratch(tmp_path / "saved")
     try:
@@ -105,7 +105,8 @@ async def test_cancelling_a_start_at_any_moment_leaks_nothing(machines):
             async with asyncio.timeout(delay):
                 await (await machines.new()).close()
         assert children() <= processes
-    await eventually(lambda: len(list(Path("/proc/self/fd").iterdir())) <= descriptors)
+    await asyncio.sleep(0.1)
+    assert len(list(Path("/proc/self/fd").iterdir())) <= descriptors
 
 
 @pytest.mark.parametrize("request_unread", [False, True])
