@@ -72,14 +72,20 @@ async def compare(store: RunStore, names: Sequence[str]) -> Comparison:
     if not (groups or held_out):
         raise BadInput("None of these runs has a score for its frozen memory. `rsitui eval RUN` gets one.")
     targets = {summary.run.target for summary in summaries}
-    counted = {run for group in (*groups, *held_out) for run in group.runs}
-    scored = {entry.run for entry in entries if entry.arm == "frozen" and entry.result.partial is not None}
+    shown = [entry for entry in entries if _is_in(entry, held_out if entry.scope.held_out else groups)]
+    counted = {entry.run for entry in shown}
+    frozen = [entry for entry in shown if entry.arm == "frozen"]
+    unscored = {one.run for one in frozen} - {one.run for one in frozen if one.result.partial is not None}
     return Comparison(
         target=targets.pop() if len(targets) == 1 else None,
         groups=groups,
         held_out=held_out,
-        notes=[*_cautions(groups, held_out), *await notes(store, summaries, counted, scored)],
+        notes=[*_cautions(groups, held_out), *await notes(store, summaries, counted, unscored)],
     )
+
+
+def _is_in(entry: Entry, groups: Sequence[Group]) -> bool:
+    return any((group.label, group.model) == (entry.label, entry.scope.model) for group in groups)
 
 
 def _entries(summary: Summary) -> Iterator[Entry]:

@@ -14,13 +14,18 @@ from rsitui.runs.store import RunStore
 
 
 async def notes(
-    store: RunStore, summaries: Sequence[Summary], counted: Collection[str], scored: Collection[str]
+    store: RunStore, summaries: Sequence[Summary], counted: Collection[str], unscored: Collection[str]
 ) -> list[str]:
-    """Return the notes. `counted` has the ids of the runs in the tables, and `scored` those with a score."""
+    """Return the notes.
+
+    `counted` has the ids of the runs in the tables, and `unscored` those whose frozen arm has no score.
+    """
     runs = {one.run.id: one for one in summaries if one.run.id in counted}
     remarks = {
-        "Left out, as they have no score": [one.run.id for one in summaries if one.run.id not in counted],
-        "No score, so counted as both 0 and 100 in the intervals": [id for id in runs if id not in scored],
+        "Left out, as they have no score with memory": [
+            one.run.id for one in summaries if one.run.id not in counted
+        ],
+        "No score, so counted as both 0 and 100 in the intervals": [id for id in runs if id in unscored],
         "Not independent, as they share memory": await _related(store, runs),
         "Trained on, as the task's own grader taught their memory": [
             id for id, one in runs.items() if any(arm.trained_on for arm in one.measures.evaluations)

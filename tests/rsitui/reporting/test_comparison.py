@@ -42,11 +42,20 @@ async def test_over_many_tasks_each_task_counts_once_and_every_run_and_fault_is_
     assert (found.target, len(after.runs), len(after.tasks), after.partial) == (None, 18, 17, before.partial)
     assert after.partial_interval[0] < before.partial_interval[0]
     assert found.notes[1:] == [
-        "Left out, as they have no score: untested.",
+        "Left out, as they have no score with memory: untested.",
         "No score, so counted as both 0 and 100 in the intervals: crashed.",
     ]
     _, frozen, empty = table_rows(found.groups)
     assert (frozen[1:6], frozen[6][:6], empty[4:6]) == (("frozen", 17, 18, 18, 1), "98.4 (", (17, 0))
+
+
+async def test_a_run_scored_only_without_memory_is_left_out_only_if_no_group_counts_it(store, database):
+    await attempts(await finished_run(database, "taught", label="a"), [1])
+    await attempts(await finished_run(database, "control", label="a"), [], [0.25])
+    await attempts(await finished_run(database, "alone", label="b"), [], [0.5])
+    found = await compare(store, ["taught", "control", "alone"])
+    assert [group.empty.units for group in found.groups] == [{"control": 25}]
+    assert found.notes[2:] == ["Left out, as they have no score with memory: alone."]
 
 
 async def test_groups_are_set_against_each_other_on_the_tasks_that_both_have(store, database):
